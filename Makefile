@@ -15,7 +15,7 @@ GOLANGCI_VERSION = 2.12.2
 GOLANGCI = $(KILN_CACHE)/golangci-lint-$(GOLANGCI_VERSION)
 
 .PHONY: build dist try-dist race fuzz cross-build test generate lint lint-go lint-python peers integration integration-go conformance \
-	soak-stream bench bench-stream bench-tpch bench-cache bench-memory bench-spill bench-startup bench-rdd bench-jdbc bench-tpcds bench-cluster bench-connect \
+	soak-stream bench bench-stream bench-tpch bench-cache bench-memory bench-scaling bench-spill bench-startup bench-rdd bench-jdbc bench-tpcds bench-cluster bench-connect \
 	storage browser kafka iceberg soak-iceberg bench-iceberg soak-pipeline bench-pipeline databases clients soak-connect soak-jdbc soak-server
 
 build:
@@ -125,6 +125,9 @@ bench: build peers
 
 bench-tpch bench-tpcds: bench-%: build peers
 	$(PEERS)/python bench/query_speed.py $*:$(SF) $(ARGS)
+
+bench-scaling: build peers
+	$(PEERS)/python bench/scaling.py $(ARGS)
 
 bench-cache: build peers
 	$(PEERS)/python bench/cached_lineitem.py --scale $(SF) $(ARGS)

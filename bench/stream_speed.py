@@ -62,9 +62,11 @@ def ingest(
 
 
 def endure(source: Mapping[str, str], folder: Path, args: argparse.Namespace) -> None:
-    """Print the time of a batch, and the peak memory so far, for each fifth of a long run."""
+    """Print the mean time of a batch, and the median memory, in each fifth of a long run."""
     for name in ("events", "totals"):
-        with servers.kiln(f"--warehouse={folder}") as server, connect(server.remote) as spark:
+        monitor = f"{servers.HOST}:{servers.free_port()}"
+        engine = servers.kiln(f"--warehouse={folder}", f"--monitor={monitor}")
+        with engine as server, connect(server.remote) as spark:
             spark.conf.set("spark.sql.streaming.numRecentProgressUpdates", args.batches // 5)
             rows = events(spark, source, args.records // args.batches)
             if name == "totals":
@@ -75,14 +77,22 @@ def endure(source: Mapping[str, str], folder: Path, args: argparse.Namespace) ->
                 )
             query = start(spark, rows, name, folder)
             for fifth in range(1, 6):
-                reached = args.batches * fifth // 5 - 1
+                reached, samples = args.batches * fifth // 5 - 1, []
                 while (
                     query.isActive and (query.lastProgress or {"batchId": 0})["batchId"] < reached
                 ):
                     time.sleep(0.1)
+                    samples.append(servers.metrics(monitor))
                 millis = statistics.mean(report.batchDuration for report in query.recentProgress)
                 peak = mebibytes(servers.peak_memory(server.process.pid))
-                print(f"{name}, to batch {reached + 1}: {millis:.1f} ms each, peak {peak}")
+                live, resident = (
+                    mebibytes(int(statistics.median(sample[metric] for sample in samples)))
+                    for metric in ("go_gc_heap_live_bytes", "process_resident_memory_bytes")
+                )
+                print(
+                    f"{name}, to batch {reached + 1}: {millis:.1f} ms each,"
+                    f" {live} live, {resident} resident, peak so far {peak}"
+                )
             query.awaitTermination()
 
 

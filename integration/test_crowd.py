@@ -7,7 +7,6 @@ import sys
 import threading
 import time
 import unittest
-import urllib.request
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -84,12 +83,6 @@ def cancel(spark, n, _):
 
 
 class CrowdTest(unittest.TestCase):
-    def metrics(self):
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"http://{self.monitor}/metrics") as response:
-            lines = response.read().decode().splitlines()
-        return {line.split()[0]: float(line.split()[-1]) for line in lines if line[0] != "#"}
-
     def client(self, remote, number, deadline):
         dice, done = random.Random(number), Counter()
         with connect(remote) as spark:
@@ -105,10 +98,10 @@ class CrowdTest(unittest.TestCase):
         return done
 
     def test_answers_are_right_and_nothing_is_left(self):
-        self.monitor = f"{servers.HOST}:{servers.free_port()}"
-        flags = [f"--monitor={self.monitor}", "--session-timeout=15s", "--client-timeout=15s"]
+        monitor = f"{servers.HOST}:{servers.free_port()}"
+        flags = [f"--monitor={monitor}", "--session-timeout=15s", "--client-timeout=15s"]
         server = self.enterContext(servers.kiln(*flags))
-        before, deadline = self.metrics(), time.monotonic() + SECONDS
+        before, deadline = servers.metrics(monitor), time.monotonic() + SECONDS
         with ThreadPoolExecutor(CLIENTS) as pool:
             done = sum(
                 pool.map(lambda n: self.client(server.remote, n, deadline), range(CLIENTS)),
@@ -126,7 +119,7 @@ class CrowdTest(unittest.TestCase):
             slack["go_memstats_heap_alloc_bytes"] = 16 * MEBIBYTE
         deadline = time.monotonic() + 400
         while True:
-            after = self.metrics()
+            after = servers.metrics(monitor)
             left = {name: after[name] for name in slack if after[name] > before[name] + slack[name]}
             if not left or time.monotonic() > deadline:
                 break

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -70,6 +71,14 @@ def peak_memory(pid: int) -> int | None:
     status = Path(f"/proc/{pid}/status")
     found = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
     return int(found[1]) * 1024 if found else None
+
+
+def metrics(monitor: str) -> dict[str, float]:
+    """Return what `kiln serve --monitor` reports at an address."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://{monitor}/metrics") as response:
+        lines = response.read().decode().splitlines()
+    return {line.split()[0]: float(line.split()[-1]) for line in lines if line[0] != "#"}
 
 
 def free_port() -> int:

@@ -212,6 +212,9 @@ func (q *Query) Explain(ctx context.Context, mode string) (string, error) {
 		return "", sparkerr.Unsupported("EXPLAIN %s", strings.ToUpper(mode))
 	}
 	section("Physical Plan", exec.Format(q.physical, q.Profile()))
+	if mode == "analyze" {
+		section("Parallelism", q.Profile().Parallelism().String()+"\n")
+	}
 	return text.String(), nil
 }
 

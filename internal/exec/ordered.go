@@ -13,7 +13,7 @@ const maxHeldBytes = 16 << 20
 // RunOrdered pushes the rows of op into one consumer in their order, one call at a time.
 // Workers still run op in parallel, and hold back the rows of morsels whose turn has not come.
 func (q *Query) RunOrdered(ctx context.Context, op Operator, to Consumer) error {
-	return q.Run(ctx, op, inTurns(func(int) (Consumer, error) { return to, nil }))
+	return q.Run(ctx, op, inTurns(func(int) (Consumer, error) { return timedInOrder{to, q.profile}, nil }))
 }
 
 // inTurns lets the consumers of sink run one at a time, in the order of their morsels.

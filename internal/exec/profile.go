@@ -16,12 +16,16 @@ type Profile struct {
 	// current belongs to the operator whose Run is executing. Runs nest on one goroutine.
 	current *meter
 	clocks  []clock
+
+	parallelism Parallelism
+	// stageEnd is when the last stage ended, and inOrder the serial time of the one that runs.
+	stageEnd, inOrder time.Duration
 }
 
 type meter struct{ rows, nanos, spilled atomic.Int64 }
 
 func newProfile(workers int) *Profile {
-	return &Profile{meters: map[Operator]*meter{}, current: new(meter), clocks: make([]clock, workers)}
+	return &Profile{meters: map[Operator]*meter{}, current: new(meter), clocks: make([]clock, workers), stageEnd: time.Since(epoch)}
 }
 
 func (p *Profile) meter(op Operator) *meter {
@@ -56,12 +60,22 @@ func Format(root Operator, p *Profile) string {
 type clock struct {
 	charged *meter
 	since   time.Duration
-	_       [48]byte // keeps the clocks of workers on separate cache lines
+	// work and longest are about the worker's tasks in the stage that runs.
+	work, longest time.Duration
+	_             [32]byte // keeps the clocks of workers on separate cache lines
 }
 
 var epoch = time.Now()
 
-func (c *clock) start(m *meter) { c.charged, c.since = m, time.Since(epoch) }
+func (c *clock) startTask(m *meter) (start time.Duration) {
+	c.charged, c.since = m, time.Since(epoch)
+	return c.since
+}
+
+func (c *clock) endTask(start time.Duration) {
+	c.switchTo(nil)
+	c.work, c.longest = c.work+c.since-start, max(c.longest, c.since-start)
+}
 
 func (c *clock) switchTo(m *meter) (previous *meter) {
 	now := time.Since(epoch)

@@ -87,12 +87,13 @@ func (q *Query) Run(ctx context.Context, op Operator, sink Sink) error {
 // Parallel runs n tasks of the current operator on the query's workers.
 func (q *Query) Parallel(ctx context.Context, n int, run func(ctx context.Context, worker, task int) error) error {
 	meter := q.profile.current
+	q.profile.startStage()
+	defer q.profile.endStage(n)
 	defer q.stage.Store(nil)
 	return q.Stage(ctx, n, func(ctx context.Context, worker, task int) error {
 		q.stage.Store(&ctx)
 		clock := &q.profile.clocks[worker]
-		clock.start(meter)
-		defer clock.switchTo(nil)
+		defer clock.endTask(clock.startTask(meter))
 		return run(ctx, worker, task)
 	})
 }

@@ -116,6 +116,8 @@ type AggregateImpl struct {
 	OrderSensitive bool
 	// IgnoresDuplicates aggregates, such as max, give the same answer with and without DISTINCT.
 	IgnoresDuplicates bool
+	// Combine, if set, gives exactly the aggregate's result from its results for any parts of the rows.
+	Combine func() Accumulator
 	// NeedsRows aggregates make a query without keys give no row, and not one, for an empty input.
 	NeedsRows bool
 }

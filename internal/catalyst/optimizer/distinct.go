@@ -15,6 +15,7 @@ import (
 // duplicates, and then by the keys. Where aggregates differ in their arguments, Expand first copies
 // each row for each family of them, with a tag. The family without DISTINCT has no arguments in its
 // key, so the first grouping completes it and the second only picks up its results.
+// Aggregates whose results combine need no family: the first grouping computes them for finer groups.
 func rewriteDistinctAggregates(env *function.Env) rule.Rule {
 	return rule.Try("RewriteDistinctAggregates", func(node *plan.Aggregate) (plan.Node, error) {
 		families := familiesOf(node.Aggregates)
@@ -24,6 +25,10 @@ func rewriteDistinctAggregates(env *function.Env) rule.Rule {
 		keys := expr.ToAttributes(node.Keys)
 		inner := &plan.Aggregate{Keys: slices.Clone(node.Keys), Child: node.Child}
 		outer := &plan.Aggregate{Keys: expr.List(keys), Aggregates: slices.Clone(node.Aggregates), Child: inner}
+		if plain := slices.IndexFunc(families, func(f *family) bool { return !f.distinct }); len(families) == 2 && plain >= 0 &&
+			families[plain].combine(inner, outer) {
+			families = slices.Delete(families, plain, plain+1)
+		}
 		var tag *expr.Attribute
 		if len(families) > 1 {
 			tag = expand(inner, families)
@@ -160,6 +165,18 @@ func (f *family) deduplicate(inner, outer *plan.Aggregate, mine expr.Expr) {
 		aggregate.Filter = expr.And(mine, aggregate.Filter)
 		outer.Aggregates[member] = expr.As(&aggregate, expr.ToAttribute(outer.Aggregates[member]))
 	}
+}
+
+// combine splits the family's aggregates between the two groupings, if all of them allow it.
+func (f *family) combine(inner, outer *plan.Aggregate) bool {
+	if slices.ContainsFunc(f.members, func(member int) bool { return !combines(outer.Aggregates[member]) }) {
+		return false
+	}
+	for _, member := range f.members {
+		partial := expr.NewAlias(aggregateOf(outer.Aggregates[member]), "partial")
+		inner.Aggregates, outer.Aggregates[member] = append(inner.Aggregates, partial), combined(outer.Aggregates[member], expr.ToAttribute(partial))
+	}
+	return true
 }
 
 func (f *family) complete(env *function.Env, inner, outer *plan.Aggregate, mine expr.Expr) error {

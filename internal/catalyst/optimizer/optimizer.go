@@ -33,6 +33,7 @@ func Optimize(ctx context.Context, root plan.Node, env *function.Env) (plan.Node
 	phases := []rule.Executor{
 		withSubqueries(env, []rule.Batch{
 			{Name: "Lower", Required: true, Rules: []rule.Rule{replaceSetOps, replaceDistinct(env), rewriteDistinctAggregates(env), replaceSample(env)}},
+			{Name: "Pre-aggregate", Rules: []rule.Rule{aggregateBeforeExpanding}},
 			simplify,
 			{Name: "Infer filters", Rules: []rule.Rule{inferFromDisjunctions, pushDownPredicates, inferAcrossJoins}},
 			simplify,

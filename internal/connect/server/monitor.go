@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,8 +29,9 @@ func newMetrics(e *engine.Engine, s *sessions) *metrics {
 	gauge := func(name, help string, value func() int64) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
+	liveHeap := collectors.WithGoCollectorRuntimeMetrics(collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile("^/gc/heap/live:")})
 	m.registry.MustRegister(
-		m.operations, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		m.operations, collectors.NewGoCollector(liveHeap), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		gauge("kiln_sessions", "Open sessions.", func() int64 { return int64(s.count()) }),
 		gauge("kiln_operations", "Operations that run, or whose results are not released.", func() int64 { return int64(s.operations()) }),
 		gauge("kiln_memory_used_bytes", "What queries and caches hold.", e.Memory().Used),

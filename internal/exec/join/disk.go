@@ -2,14 +2,12 @@ package join
 
 import (
 	"context"
-	"slices"
 
 	"github.com/kilnsql/kiln/internal/catalyst/expr"
 	"github.com/kilnsql/kiln/internal/exec"
 	"github.com/kilnsql/kiln/internal/kernel"
 	"github.com/kilnsql/kiln/internal/spill"
 	"github.com/kilnsql/kiln/internal/vector"
-	"github.com/kilnsql/kiln/types"
 )
 
 // diskJoin joins rows that have been spilled. All workers probe one table at a time, so a key with
@@ -22,7 +20,7 @@ type diskJoin struct {
 
 func (r *run) joinOnDisk(ctx context.Context, build *spilledSide, sink exec.Sink) error {
 	r.buildHasRows = true
-	r.buildHasNull = r.NullAware && slices.ContainsFunc(build.scatterers, func(s scatterer) bool { return s.ranges[0].hasNull })
+	r.buildHasNull = r.NullAware && build.rangeOf(0).hasNull
 	if err := r.q.Parallel(ctx, 1, func(ctx context.Context, _, _ int) error { return r.publishFromDisk(ctx, build) }); err != nil {
 		return err
 	}
@@ -54,7 +52,7 @@ func (r *run) publishFromDisk(ctx context.Context, build *spilledSide) error {
 		}
 		set, space := &keySet{nullSafe: []bool{false}}, new(scratch)
 		if kernel.IsInteger(vector.KindOf(key.Build.Type())) {
-			set.chooseDigits([]*vector.Vector{build.extremes(i)}, space)
+			set.chooseDigits([]keyRange{build.rangeOf(i)})
 		}
 		set.allocate(all.N, mostBytes)
 		size += set.size()
@@ -71,16 +69,12 @@ func (r *run) publishFromDisk(ctx context.Context, build *spilledSide) error {
 	return nil
 }
 
-// extremes returns some values of an integer key, among them the lowest and the highest.
-func (s *spilledSide) extremes(key int) *vector.Vector {
-	values := vector.New(types.BigInt)
+func (s *spilledSide) rangeOf(key int) keyRange {
+	all := emptyRange
 	for _, worker := range s.scatterers {
-		if seen := worker.ranges[key]; seen.lowest <= seen.highest {
-			vector.Append(values, seen.lowest)
-			vector.Append(values, seen.highest)
-		}
+		all.include(worker.ranges[key])
 	}
-	return values
+	return all
 }
 
 // fits reports whether a table of this many rows and bytes leaves room for its index. A partition's
@@ -166,13 +160,14 @@ func (d *diskJoin) joinInBlocks(ctx context.Context, b, p *spill.Rows) error {
 func (d *diskJoin) joinBlock(ctx context.Context, b, p *spill.Rows) error {
 	defer d.held.Release()
 	defer func() { d.table = nil }()
-	err := d.q.Parallel(ctx, 1, func(context.Context, int, int) error {
-		rows, err := spill.Load(b, expr.Types(d.buildRows.values))
-		if err == nil {
-			d.index(rows)
-		}
+	var rows *vector.Batch
+	err := d.q.Parallel(ctx, 1, func(context.Context, int, int) (err error) {
+		rows, err = spill.Load(b, expr.Types(d.buildRows.values))
 		return err
 	})
+	if err == nil {
+		err = d.index(ctx, rows)
+	}
 	if err != nil {
 		return err
 	}

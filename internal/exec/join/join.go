@@ -136,16 +136,10 @@ func (j *Hash) Run(ctx context.Context, q *exec.Query, sink exec.Sink) error {
 		return nil
 	}
 	r.buildHasRows, r.buildHasNull = rows.N > 0, j.NullAware && rows.Columns[r.stored.keys[0]].Nulls != nil
-	err = q.Parallel(ctx, 1, func(context.Context, int, int) error {
-		r.index(rows)
-		for i, key := range r.Keys {
-			if key.Filter != nil {
-				q.Publish(key.Filter, r.table.values(i))
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := r.index(ctx, rows); err != nil {
+		return err
+	}
+	if err := r.publish(ctx); err != nil {
 		return err
 	}
 	return r.probe(ctx, j.Probe, sink)
@@ -179,16 +173,39 @@ func (j *Hash) layOut(side exec.Operator, keys []expr.Expr) (l layout) {
 }
 
 // index makes rows the table.
-func (r *run) index(rows *vector.Batch) {
+func (r *run) index(ctx context.Context, rows *vector.Batch) (err error) {
 	keys, nullSafe := make([]*vector.Vector, len(r.Keys)), make([]bool, len(r.Keys))
 	for i, key := range r.Keys {
 		keys[i], nullSafe[i] = rows.Columns[r.stored.keys[i]], key.NullSafe
 	}
-	r.table = newTable(rows, keys, nullSafe)
+	if r.table, err = newTable(ctx, r.q, rows, keys, nullSafe); err != nil {
+		return err
+	}
 	if r.buildFate != dropped {
 		r.table.marks = newRowSet(rows.N)
 	}
 	r.held.Force(rows.Size() + r.table.size())
+	return nil
+}
+
+// publish sums up each key for the scans of the probe side.
+func (r *run) publish(ctx context.Context) error {
+	t := r.table
+	for i, key := range r.Keys {
+		if key.Filter == nil {
+			continue
+		}
+		set := t.keySet
+		if len(t.keys) > 1 {
+			x, err := newIndexer(ctx, r.q, t.keys[i:i+1], []bool{false}, t.rows.N)
+			if err != nil {
+				return err
+			}
+			set = x.keySet
+		}
+		r.q.Publish(key.Filter, set.values(t.keys[i].Type))
+	}
+	return nil
 }
 
 // probe gives the join of the table with the rows of op.

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/kilnsql/kiln/internal/kernel"
@@ -45,17 +44,6 @@ type scratch struct {
 	integers []int64
 }
 
-// newKeySet returns the set of the n keys in plain columns, and the word of each.
-func newKeySet(keys []*vector.Vector, nullSafe []bool, n int) (*keySet, []uint64) {
-	s := &keySet{nullSafe: nullSafe}
-	var space scratch
-	s.chooseDigits(keys, &space)
-	words := s.words(keys, n, &space)
-	s.allocate(n, math.MaxInt64)
-	s.add(words)
-	return s, words
-}
-
 // allocate makes an empty set for n keys, of up to mostBytes.
 func (s *keySet) allocate(n int, mostBytes int64) {
 	if s.digits != nil && s.absent < freeBitmapBits+bitsPerKey*uint64(n) && int64(s.absent/8) < mostBytes {
@@ -69,9 +57,8 @@ func (s *keySet) allocate(n int, mostBytes int64) {
 func (s *keySet) add(words []uint64) {
 	if s.bitmap != nil {
 		for _, word := range words {
-			s.bitmap[word/64] |= 1 << (word % 64)
+			s.bitmap[word/64] |= uint64(kernel.Bit(word != s.absent)) << (word % 64)
 		}
-		s.bitmap[s.absent/64] &^= 1 << (s.absent % 64)
 		return
 	}
 	for _, word := range words {
@@ -82,13 +69,11 @@ func (s *keySet) add(words []uint64) {
 
 func bloomMask(hash uint64) uint64 { return 1<<(hash>>8%64) | 1<<(hash>>14%64) | 1<<(hash>>20%64) }
 
-func (s *keySet) chooseDigits(keys []*vector.Vector, space *scratch) {
+// chooseDigits makes the words exact, if the ranges of integer keys allow.
+func (s *keySet) chooseDigits(ranges []keyRange) {
 	digits, total := []digit{}, uint64(1)
-	for i, key := range keys {
-		if !kernel.IsInteger(key.Kind) {
-			return
-		}
-		lowest, highest := kernel.MinMax(kernel.Integers(&space.integers, key), key.Nulls)
+	for i, r := range ranges {
+		lowest, highest := r.lowest, r.highest
 		if lowest > highest {
 			lowest, highest = 0, 0
 		}
@@ -152,6 +137,11 @@ func (s *keySet) mayContain(present []bool, keys []*vector.Vector, words []uint6
 		hash := kernel.Mix(0, word)
 		present[i] = bloomMask(hash)&^bloom[hash>>shift] == 0
 	}
+	s.dropUnmatchable(present, keys, words)
+}
+
+// dropUnmatchable clears present[i] if key i is outside the ranges, or a NULL that equals nothing.
+func (s *keySet) dropUnmatchable(present []bool, keys []*vector.Vector, words []uint64) {
 	if s.digits != nil {
 		for i, word := range words {
 			present[i] = kernel.Bit(present[i])&kernel.Bit(word != s.absent) != 0

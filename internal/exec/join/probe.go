@@ -130,7 +130,7 @@ func (p *prober) follow(k, most int) bool {
 		if t.next == nil {
 			at = none
 		} else {
-			at = t.next[at]
+			at = t.next[at] - 1
 		}
 	}
 	p.chains[k] = at

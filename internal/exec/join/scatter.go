@@ -2,7 +2,6 @@ package join
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/kilnsql/kiln/internal/catalyst/expr"
@@ -87,12 +86,6 @@ type scatterer struct {
 	integers []int64
 }
 
-// keyRange sums up the values of a key. Only integers have a lowest and a highest.
-type keyRange struct {
-	lowest, highest int64
-	hasNull         bool
-}
-
 func (s *scatterer) Begin(context.Context, exec.Morsel) {}
 func (s *scatterer) End() error                         { return nil }
 
@@ -108,15 +101,11 @@ func (s *scatterer) add(values *vector.Batch) error {
 	if count := len(s.side.keys); s.scatter == nil {
 		s.writer = s.budget.NewWriter()
 		s.scatter, s.keys, s.plain = spill.NewScatter(s.writer, s.side.by), make([]*vector.Vector, count), make([]vector.Vector, count)
-		s.ranges = slices.Repeat([]keyRange{{lowest: math.MaxInt64, highest: math.MinInt64}}, count)
+		s.ranges = slices.Repeat([]keyRange{emptyRange}, count)
 	}
 	for i, column := range s.side.keys {
-		key, seen := vector.Plain(&s.plain[i], values.Columns[column], values.N), &s.ranges[i]
-		s.keys[i], seen.hasNull = key, seen.hasNull || slices.Contains(key.Nulls, true)
-		if kernel.IsInteger(key.Kind) {
-			lowest, highest := kernel.MinMax(kernel.Integers(&s.integers, key), key.Nulls)
-			seen.lowest, seen.highest = min(seen.lowest, lowest), max(seen.highest, highest)
-		}
+		s.keys[i] = vector.Plain(&s.plain[i], values.Columns[column], values.N)
+		s.ranges[i].include(rangeOf(s.keys[i], &s.integers))
 	}
 	s.hashes = kernel.Hash(s.hashes, s.keys, values.N)
 	return s.scatter.Add(values, s.hashes)

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"context"
 	"math/bits"
 
 	"github.com/kilnsql/kiln/internal/catalyst/expr"
@@ -28,62 +29,41 @@ type table struct {
 	rowWords  []uint64
 	slotShift uint
 
+	// heads and next hold a row plus one. next is nil if every chain has one row.
 	heads []int32
-	// next is nil if every chain has one row.
-	next []int32
+	next  []int32
 	// marks has each row that has found a match, if the join asks.
 	marks rowSet
 }
 
 const maxDictionaryRows = 4096
 
-// indexBytesPerRow bounds the memory of words, heads and next.
-const indexBytesPerRow = 8 + 16 + 4
+// indexBytesPerRow bounds the memory of words, their parts, heads and next.
+const indexBytesPerRow = 8 + 4 + 16 + 4
 
-func newTable(rows *vector.Batch, keys []*vector.Vector, nullSafe []bool) *table {
-	set, words := newKeySet(keys, nullSafe, rows.N)
-	t := &table{keySet: set, rows: rows, keys: keys}
+func newTable(ctx context.Context, q *exec.Query, rows *vector.Batch, keys []*vector.Vector, nullSafe []bool) (*table, error) {
+	x, err := newIndexer(ctx, q, keys, nullSafe, rows.N)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{keySet: x.keySet, rows: rows, keys: keys}
 	if rows.N <= maxDictionaryRows {
 		for range rows.Columns {
 			t.dictIDs = append(t.dictIDs, vector.NewDictID())
 		}
 	}
-	slots := 0
-	if set.bitmap != nil {
-		t.ranks = make([]uint32, len(set.bitmap))
-		for i, word := range set.bitmap {
-			t.ranks[i] = uint32(slots)
-			slots += bits.OnesCount64(word)
+	var slots int
+	if t.bitmap != nil {
+		t.ranks = make([]uint32, len(t.bitmap))
+		if slots, err = x.rank(ctx, t.ranks); err != nil {
+			return nil, err
 		}
 	} else {
 		sizeBits := uint(bits.Len(uint(rows.N+rows.N/2) | 1))
-		t.rowWords, t.slotShift, slots = words, 64-sizeBits, 1<<sizeBits
+		t.rowWords, t.slotShift, slots = x.words, 64-sizeBits, 1<<sizeBits
 	}
-	t.heads = noneTimes(slots)
-	present := make([]bool, rows.N)
-	set.mayContain(present, keys, words)
-	for row := rows.N - 1; row >= 0; row-- {
-		if !present[row] {
-			continue
-		}
-		head := &t.heads[t.slot(words[row])]
-		if *head != none {
-			if t.next == nil {
-				t.next = noneTimes(rows.N)
-			}
-			t.next[row] = *head
-		}
-		*head = int32(row)
-	}
-	return t
-}
-
-func noneTimes(n int) []int32 {
-	rows := pages.Make[int32](n, n)
-	for i := range rows {
-		rows[i] = none
-	}
-	return rows
+	t.heads = pages.Make[int32](slots, slots)
+	return t, x.chain(ctx, t)
 }
 
 func (t *table) slot(word uint64) int {
@@ -98,14 +78,14 @@ func (t *table) firstRows(chains, rows []int32, words []uint64) {
 	chains = chains[:len(rows)]
 	if t.ranks == nil {
 		for k, row := range rows {
-			chains[k] = t.heads[kernel.Mix(0, words[row])>>(t.slotShift%64)]
+			chains[k] = t.heads[kernel.Mix(0, words[row])>>(t.slotShift%64)] - 1
 		}
 		return
 	}
 	ranks, bitmap, heads := t.ranks, t.bitmap, t.heads
 	for k, row := range rows {
 		word := words[row]
-		chains[k] = heads[int(ranks[word/64])+bits.OnesCount64(bitmap[word/64]&(1<<(word%64)-1))]
+		chains[k] = heads[int(ranks[word/64])+bits.OnesCount64(bitmap[word/64]&(1<<(word%64)-1))] - 1
 	}
 }
 
@@ -126,15 +106,6 @@ func (t *table) gather(out *vector.Vector, column int, rows []int32) {
 	for i, row := range rows {
 		codes[i] = uint32(row)
 	}
-}
-
-// values sums up one key column for the scans of the probe side.
-func (t *table) values(key int) exec.KeyValues {
-	set := t.keySet
-	if len(t.keys) > 1 {
-		set, _ = newKeySet(t.keys[key:key+1], []bool{false}, t.rows.N)
-	}
-	return set.values(t.keys[key].Type)
 }
 
 // values sums up a set of keys of one column.

@@ -41,6 +41,7 @@ func countOf(c *function.Call, args ...expr.Expr) *expr.Aggregate {
 		})
 	}
 	impl := expr.AggregateImpl{New: func() expr.Accumulator { return new(counter) }, TakesNarrow: true}
+	impl.Combine = func() expr.Accumulator { return new(countAdder) }
 	count := part(c, "count", "", types.BigInt, impl, args...)
 	count.MayBeNull = false
 	return count
@@ -133,4 +134,19 @@ func (a *counter) Merge(other expr.Accumulator, from, to []uint32) error {
 func (a *counter) Result(out *vector.Vector, start, n int) error {
 	copy(vector.Alloc[int64](out, n), a.counts[start:])
 	return nil
+}
+
+// countAdder adds up counts.
+type countAdder struct{ counter }
+
+func (a *countAdder) Update(groups []uint32, args []*vector.Vector, n int) error {
+	counts := vector.Values[int64](args[0])
+	for i, g := range explicit(groups, n) {
+		a.counts[g] += counts[i]
+	}
+	return nil
+}
+
+func (a *countAdder) Merge(other expr.Accumulator, from, to []uint32) error {
+	return a.counter.Merge(&other.(*countAdder).counter, from, to)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/kilnsql/kiln/internal/catalyst/expr"
+	"github.com/kilnsql/kiln/internal/collation"
 	"github.com/kilnsql/kiln/internal/function"
 	"github.com/kilnsql/kiln/internal/vector"
 	"github.com/kilnsql/kiln/types"
@@ -42,6 +43,9 @@ const (
 func (d direction) bind(c *function.Call) (expr.Expr, error) {
 	t := c.Type(0)
 	impl := expr.AggregateImpl{New: func() expr.Accumulator { return d.accumulator(t) }, IgnoresDuplicates: true}
+	if !types.Contains(t, types.IsFloating) && !collation.In(t) { // Of values that only compare as equal, the first wins.
+		impl.Combine = impl.New
+	}
 	return c.Aggregate(t, true, impl), expectOrderable(c, c.Args[0])
 }
 

@@ -60,9 +60,11 @@ func sumOf(c *function.Call, arg expr.Expr, overflow onOverflow) *expr.Aggregate
 	case types.IntervalType:
 		result = t
 	}
-	return part(c, "sum", string(overflow), result, expr.AggregateImpl{
-		New: func() expr.Accumulator { return newExactSum(result, overflow) }, TakesNarrow: true,
-	}, arg)
+	impl := expr.AggregateImpl{New: func() expr.Accumulator { return newExactSum(result, overflow) }, TakesNarrow: true}
+	if overflow != overflowIsNull { // The NULL of a part would be skipped.
+		impl.Combine = impl.New
+	}
+	return part(c, "sum", string(overflow), result, impl, arg)
 }
 
 // doubleSumOf adds up BIGINT, FLOAT or DOUBLE values as doubles.

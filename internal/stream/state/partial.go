@@ -16,7 +16,7 @@ func partial(n *plan.Aggregate) *plan.Aggregate {
 		changed, impl := *function, *function.Impl
 		_, isStorable := function.Impl.New().(expr.Storable)
 		impl.New = func() expr.Accumulator { return saver{storable(function)} }
-		impl.TakesNarrow, impl.NeedsRows = impl.TakesNarrow && isStorable, false
+		impl.TakesNarrow, impl.NeedsRows, impl.Combine = impl.TakesNarrow && isStorable, false, nil
 		changed.Name, changed.DataType, changed.MayBeNull, changed.Impl = "partial_"+function.Name, types.Binary, false, &impl
 		saving.Aggregates = append(saving.Aggregates, expr.NewAlias(&changed, changed.Name))
 	}
