@@ -267,3 +267,20 @@ func TestRunningQueriesCanBeCancelled(t *testing.T) {
 		}
 	}
 }
+
+func TestAnalyzingTellsSerialWorkFromTheRest(t *testing.T) {
+	s := startSession(t, engine.Options{Threads: 2})
+	for parts, wantAllSerial := range map[int]bool{1: true, 8: false} {
+		q, err := s.SQL(t.Context(), fmt.Sprintf("SELECT max(hash(id)) FROM range(0, 10000, 1, %d)", parts))
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, err := q.Explain(t.Context(), "analyze")
+		if err != nil || !strings.Contains(text, "critical path=") {
+			t.Fatalf("got %q and %v", text, err)
+		}
+		if p := q.Profile().Parallelism(); (p.Serial == p.Work) != wantAllSerial || p.Serial > p.CriticalPath || p.CriticalPath > p.Work {
+			t.Errorf("%d partitions: %s", parts, p)
+		}
+	}
+}

@@ -164,6 +164,22 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 	}
 }
 
+// Place overwrites slots of v, from at on, with those of src in [from, to). Both are plain and not nested. v has Nulls
+// if any of those slots is NULL, and gets the bytes of src at byteStart. Calls for different slots may be concurrent.
+func (v *Vector) Place(at int, src *Vector, from, to, byteStart int) {
+	if v.Nulls != nil && src.Nulls != nil {
+		copy(v.Nulls[at:], src.Nulls[from:to])
+	}
+	if width := v.width(); v.Kind != Bytes {
+		copy(v.data[at*width:], src.data[from*width:to*width])
+		return
+	}
+	moved := Values[Span](v)[at:]
+	for i, span := range Values[Span](src)[from:to] {
+		moved[i] = NewSpan(byteStart+span.Start(), span.Len())
+	}
+}
+
 // copyElements moves the spans from a slot on, which point into from, to copies at the end of v.Children.
 func (v *Vector) copyElements(first int, from []*Vector) {
 	var buffer [512]int32

@@ -134,26 +134,3 @@ func (r *run) collect(ctx context.Context) (*vector.Batch, *spilledSide, error) 
 	rows := vector.NewBatch(expr.Types(r.stored.values)...)
 	return rows, nil, concatenate(ctx, r.q, segments, rows)
 }
-
-func concatenate(ctx context.Context, q *exec.Query, segments []segment, rows *vector.Batch) error {
-	stringBytes := make([]int, len(rows.Columns))
-	for _, s := range segments {
-		if rows.N += s.to - s.from; s.from == 0 {
-			for i, column := range s.chunk.Columns {
-				stringBytes[i] += len(column.Bytes)
-			}
-		}
-	}
-	return q.Parallel(ctx, len(rows.Columns), func(_ context.Context, _, i int) error {
-		column := rows.Columns[i]
-		column.Reserve(rows.N)
-		column.ReserveBytes(stringBytes[i])
-		for _, s := range segments {
-			column.AppendRange(s.chunk.Columns[i], s.from, s.to)
-		}
-		if !slices.Contains(column.Nulls, true) {
-			column.Nulls = nil
-		}
-		return nil
-	})
-}

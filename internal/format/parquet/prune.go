@@ -8,6 +8,7 @@ import (
 	"github.com/kilnsql/kiln/internal/catalyst/expr"
 	"github.com/kilnsql/kiln/internal/format/files"
 	"github.com/kilnsql/kiln/internal/scan"
+	"github.com/kilnsql/kiln/internal/scheduler"
 	"github.com/kilnsql/kiln/internal/vector"
 )
 
@@ -28,20 +29,23 @@ func (f *format) Splits(ctx context.Context, file *files.File, request *files.Re
 	}
 	// Only flat columns reach the middle of a row group without decoding the start.
 	seeks := !slices.ContainsFunc(columns, func(c column) bool { return c.shape != nil && !c.isFlat() })
+	wanted := make([][]rowRange, len(footer.groups))
 	err = file.With(ctx, func(contents io.ReaderAt) error {
-		p := pruner{file: contents, columns: columns, canSkip: request.CanSkip, filtered: filteredColumns(request)}
-		for i := range footer.groups {
-			group := &footer.groups[i]
-			ranges := []rowRange{{0, group.rows}}
-			if useStats.Get(f.conf) {
-				ranges = p.wantedRows(group)
+		job := scheduler.NewJob(max(1, request.Workers))
+		pruners := slices.Repeat([]pruner{{file: contents, columns: columns, canSkip: request.CanSkip, filtered: filteredColumns(request)}}, job.Workers())
+		prunes := useStats.Get(f.conf)
+		return job.Stage(ctx, len(wanted), func(_ context.Context, worker, i int) error {
+			if wanted[i] = []rowRange{{0, footer.groups[i].rows}}; prunes {
+				wanted[i] = pruners[worker].wantedRows(&footer.groups[i])
 			}
-			for _, rows := range ranges {
-				splits = appendSplits(splits, file, group.first, rows, seeks)
-			}
-		}
-		return nil
+			return nil
+		})
 	})
+	for i, ranges := range wanted {
+		for _, rows := range ranges {
+			splits = appendSplits(splits, file, footer.groups[i].first, rows, seeks)
+		}
+	}
 	return splits, err
 }
 
