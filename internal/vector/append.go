@@ -212,12 +212,21 @@ func (v *Vector) copyBytes(spans []Span, from []byte) {
 		total += span.Len()
 	}
 	v.ReserveBytes(total)
-	to := v.Bytes[:start+total]
+	to := v.Bytes[:cap(v.Bytes)]
 	for i, span := range spans {
-		spans[i] = NewSpan(start, span.Len())
-		start += copy(to[start:], from[span.Start():span.End()])
+		at, n := span.Start(), span.Len()
+		// Two moves that overshoot cost far less than a call which branches on the length.
+		if n <= 32 && at+32 <= len(from) && start+32 <= len(to) {
+			in, out := (*[32]byte)(from[at:at+32]), (*[32]byte)(to[start:start+32])
+			*(*[16]byte)(out[:16]) = [16]byte(in[:16])
+			*(*[16]byte)(out[16:]) = [16]byte(in[16:])
+		} else {
+			copy(to[start:], from[at:at+n])
+		}
+		spans[i] = NewSpan(start, n)
+		start += n
 	}
-	v.Bytes = to
+	v.Bytes = to[:start]
 }
 
 // ReserveBytes makes room for more bytes. It doubles, where append would grow by a quarter.
