@@ -136,12 +136,7 @@ func Differ(differs []bool, a *vector.Vector, aRows []int32, b *vector.Vector, b
 	case vector.Int64:
 		differSlots[int64](differs, a, aRows, b, bRows)
 	case vector.Bytes:
-		xs, ys := vector.Values[vector.Span](a), vector.Values[vector.Span](b)
-		for k, i := range aRows {
-			j := bRows[k]
-			null := a.IsNull(int(i))
-			differs[k] = differs[k] || null != b.IsNull(int(j)) || !null && xs[i].In(a.Bytes) != ys[j].In(b.Bytes)
-		}
+		differStrings(differs, a, aRows, b, bRows)
 	default:
 		for k, i := range aRows {
 			differs[k] = differs[k] || vector.Compare(a, int(i), b, int(bRows[k])) != 0

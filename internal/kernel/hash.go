@@ -1,16 +1,12 @@
 package kernel
 
 import (
-	"hash/maphash"
 	"math"
 	"math/bits"
 
 	"github.com/kilnsql/kiln/internal/decimal"
 	"github.com/kilnsql/kiln/internal/vector"
 )
-
-// These hashes are for tables in memory. They differ from run to run, and are not Spark's.
-var stringSeed = maphash.MakeSeed()
 
 const nullWord = 0x5bd1e9955bd1e995
 
@@ -38,13 +34,7 @@ func hashColumn(hashes []uint64, v *vector.Vector) {
 	case vector.Int64:
 		hashIntegers(hashes, vector.Values[int64](v), v.Nulls)
 	case vector.Bytes:
-		for i, span := range vector.Values[vector.Span](v) {
-			word := uint64(nullWord)
-			if !v.IsNull(i) {
-				word = maphash.String(stringSeed, span.In(v.Bytes))
-			}
-			hashes[i] = Mix(hashes[i], word)
-		}
+		hashStrings(hashes, v)
 	default:
 		for i := range hashes {
 			hashes[i] = hashSlot(hashes[i], v, i)
@@ -84,7 +74,7 @@ func hashSlot(hash uint64, v *vector.Vector, i int) uint64 {
 		words := vector.Values[decimal.Int128](v)[i]
 		return Mix(Mix(hash, words.Lo), uint64(words.Hi))
 	case vector.Bytes:
-		return Mix(hash, maphash.String(stringSeed, v.Str(i)))
+		return Mix(hash, hashString(v.Str(i)))
 	case vector.List:
 		span := v.Span(i)
 		for element := span.Start(); element < span.End(); element++ {

@@ -3,7 +3,6 @@ package estimate
 
 import (
 	"context"
-	"maps"
 	"math"
 
 	"github.com/kilnsql/kiln/internal/catalyst/expr"
@@ -200,53 +199,6 @@ func (x *Estimator) union(node *plan.Union) Estimate {
 			id := node.Columns[i].ID
 			e.columns[id] = Column{Domain: max(e.columns[id].Domain, part.Column(column).Domain)}
 		}
-	}
-	return e
-}
-
-// Combine returns the estimate for all pairs of rows of a and b.
-func Combine(a, b Estimate) Estimate {
-	e := Estimate{Rows: a.Rows * b.Rows, Population: max(a.Population, b.Population), columns: map[expr.ID]Column{}}
-	maps.Copy(e.columns, a.columns)
-	maps.Copy(e.columns, b.columns)
-	return e
-}
-
-// KeyDomain returns the number of values that a join's key draws on, given each column's number.
-// Several columns of two tables are most likely a key of the smaller.
-func KeyDomain(domains []float64, a, b Estimate) float64 {
-	product, largest := 1.0, 1.0
-	for _, domain := range domains {
-		product, largest = product*domain, max(largest, domain)
-	}
-	return max(largest, min(product, a.Population, b.Population))
-}
-
-func join(node *plan.Join, left, right Estimate) Estimate {
-	keys, residual := node.Keys()
-	domains := make([]float64, len(keys))
-	for i, key := range keys {
-		domains[i] = max(left.Column(key.Left).Domain, right.Column(key.Right).Domain)
-	}
-	domain := KeyDomain(domains, left, right)
-	e := Combine(left, right)
-	e.Rows *= e.Selectivity(residual) / domain
-	switch node.Type {
-	case plan.LeftOuter:
-		e.Rows = max(e.Rows, left.Rows)
-	case plan.RightOuter:
-		e.Rows = max(e.Rows, right.Rows)
-	case plan.FullOuter:
-		e.Rows = max(e.Rows, left.Rows, right.Rows)
-	case plan.LeftSingle:
-		e.Rows = left.Rows
-	case plan.LeftSemi:
-		left.Rows = min(left.Rows, e.Rows)
-	case plan.LeftAnti:
-		left.Rows *= max(defaultSelectivity, 1-e.Rows/left.Rows)
-	}
-	if !node.Type.OutputsRight() {
-		return left
 	}
 	return e
 }

@@ -110,7 +110,7 @@ func (g *joinGraph) connect() {
 			for c, class := range g.classes {
 				if left, right := memberIn(class, 1<<a), memberIn(class, 1<<b); left != nil && right != nil {
 					e.classes = append(e.classes, c)
-					e.domains = append(e.domains, max(g.estimates[a].Column(left).Domain, g.estimates[b].Column(right).Domain))
+					e.domains = append(e.domains, estimate.PairDomain(g.estimates[a], left, g.estimates[b], right))
 				}
 			}
 			if e.classes != nil {
