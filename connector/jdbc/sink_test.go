@@ -126,3 +126,14 @@ func TestSinkConfiguration(t *testing.T) {
 		s.contains(s.configure(new(sinkConnector), strings.Split(config, ";")...), want)
 	}
 }
+
+func TestStoredOffsetsOpenUnlessTheyAreLater(t *testing.T) {
+	s := newShop(t, `CREATE TABLE kiln_connect_offsets (connector TEXT NOT NULL, topic TEXT NOT NULL, kafka_partition INTEGER NOT NULL,
+		next_offset BIGINT, owner TEXT NOT NULL, version INTEGER NOT NULL DEFAULT 1, PRIMARY KEY (connector, topic, kafka_partition))`)
+	s.exec("INSERT INTO kiln_connect_offsets VALUES ('" + s.env.Name + "', 'items', 0, 42, 'gone', 1)")
+	task := s.sink()
+	s.equal(task.next, "42")
+	s.exec("UPDATE kiln_connect_offsets SET version = 2")
+	_, err := task.Writer.(connector.Resumer).Resume(s.Context())
+	s.contains(err, "later")
+}

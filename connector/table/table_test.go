@@ -391,3 +391,12 @@ func TestValidation(t *testing.T) {
 		t.Errorf("a worker without a warehouse gives %v", problems)
 	}
 }
+
+func TestAStoredOffsetOpens(t *testing.T) {
+	b := newBench(t)
+	b.query("CREATE TABLE shop_orders USING iceberg AS SELECT 1 AS n")
+	b.query("ALTER TABLE shop_orders SET TBLPROPERTIES ('kiln.mark.connect/sink/shop.Orders/0' = '42')")
+	if at := b.open().at; at != 42 {
+		t.Errorf("the task resumes at %d", at)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"io"
 	"iter"
 	"os/exec"
 	"slices"
@@ -45,51 +46,100 @@ func Pipe(s *plan.Script, columns int) plan.PartitionFunc {
 		}
 		// A child of the script may hold the pipes open after the script is killed.
 		context.AfterFunc(ctx, func() { stdin.Close(); stdout.Close() })
-		var reading sync.WaitGroup
-		reading.Go(func() {
-			if err = read(bufio.NewScanner(stdout), s.OutputDelimiter, columns, emit); err != nil {
-				stop()
-			}
-		})
-		write(bufio.NewWriter(stdin), s.InputDelimiter, input)
-		stdin.Close()
-		reading.Wait()
-		if failure := process.Wait(); failure != nil && err == nil {
+		wait := sync.OnceValue(process.Wait)
+		defer func() { stop(); _ = wait() }() // The input or emit may panic.
+		out := output{batches: make(chan *vector.Batch), emit: emit}
+		go out.read(ctx, bufio.NewScanner(stdout), s.OutputDelimiter, columns)
+		if err = out.feed(stdin, s.InputDelimiter, input); err != nil {
+			stop()
+		}
+		if failure := wait(); failure != nil && err == nil {
 			err = cmp.Or(context.Cause(ctx), error(sparkerr.New("_LEGACY_ERROR_TEMP_2264", "The script failed with %v. It said: %s", failure, complaints.text)))
 		}
 		return err
 	}
 }
 
-// write stops early if the script does, as head may.
-func write(to *bufio.Writer, delimiter string, input iter.Seq[*vector.Batch]) {
-	var rows *vector.Batch
+// output is what a script prints. A goroutine reads it, but only the worker may emit it.
+type output struct {
+	batches chan *vector.Batch
+	// err is set before batches is closed.
+	err  error
+	emit func(*vector.Batch) error
+}
+
+// feed writes the input, and meanwhile emits the output, to its end. It stops writing if the script stops reading, as head may.
+func (o *output) feed(stdin io.WriteCloser, delimiter string, input iter.Seq[*vector.Batch]) error {
+	var text []byte
+	batches, written := o.batches, make(chan bool, 1)
+writing:
 	for b := range input {
-		if rows == nil {
-			rows = textBatch(len(b.Columns))
-		}
-		rows.Reset()
-		rows.Append(b)
-		fields := make([]string, len(rows.Columns))
-		for row := range rows.N {
-			for i, column := range rows.Columns {
-				if fields[i] = null; !column.IsNull(row) {
-					fields[i] = column.Str(row)
+		text = appendLines(text[:0], b, delimiter)
+		go func() {
+			_, err := stdin.Write(text)
+			written <- err == nil
+		}()
+		for {
+			select {
+			case rows, open := <-batches:
+				if !open && o.err != nil {
+					return o.err
+				} else if !open {
+					batches = nil
+				} else if err := o.emit(rows); err != nil {
+					return err
 				}
-			}
-			if _, err := to.WriteString(strings.Join(fields, delimiter) + "\n"); err != nil {
-				return
+			case ok := <-written:
+				if ok {
+					continue writing
+				}
+				break writing
 			}
 		}
 	}
-	to.Flush()
+	stdin.Close()
+	for rows := range o.batches {
+		if err := o.emit(rows); err != nil {
+			return err
+		}
+	}
+	return o.err
+}
+
+func appendLines(text []byte, b *vector.Batch, delimiter string) []byte {
+	for _, row := range b.Rows() {
+		for i, column := range b.Columns {
+			if i > 0 {
+				text = append(text, delimiter...)
+			}
+			if values, slot := column.Locate(int(row)); values == nil {
+				text = append(text, null...)
+			} else {
+				text = append(text, values.Str(slot)...)
+			}
+		}
+		text = append(text, '\n')
+	}
+	return text
+}
+
+func (o *output) read(ctx context.Context, lines *bufio.Scanner, delimiter string, columns int) {
+	defer close(o.batches)
+	o.err = parse(lines, delimiter, columns, func(rows *vector.Batch) error {
+		select {
+		case o.batches <- rows:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	})
 }
 
 func textBatch(columns int) *vector.Batch {
 	return vector.NewBatch(slices.Repeat([]types.DataType{types.String}, columns)...)
 }
 
-func read(lines *bufio.Scanner, delimiter string, columns int, emit func(*vector.Batch) error) error {
+func parse(lines *bufio.Scanner, delimiter string, columns int, emit func(*vector.Batch) error) error {
 	lines.Buffer(nil, maxLine)
 	rows := textBatch(columns)
 	for lines.Scan() {
@@ -105,7 +155,7 @@ func read(lines *bufio.Scanner, delimiter string, columns int, emit func(*vector
 			if err := emit(rows); err != nil {
 				return err
 			}
-			rows.Reset()
+			rows = textBatch(columns)
 		}
 	}
 	if err := lines.Err(); err != nil || rows.N == 0 {

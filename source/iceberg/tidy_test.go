@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -194,5 +195,19 @@ func BenchmarkUpsert(t *testing.B) {
 				b.tidy()
 			}
 		})
+	}
+}
+
+func TestAStoredTrashListOpensUnlessItIsLater(t *testing.T) {
+	for version, wantGone := range map[int]bool{1: true, 2: false} {
+		b := newBench(t, "", "CREATE TABLE t (id INT) USING iceberg")
+		folder := filepath.Join(strings.TrimPrefix(b.table().Location, "file:"), "metadata")
+		old, list := filepath.Join(folder, "old.avro"), fmt.Sprintf(`{"version":%d,"files":["%s/metadata/old.avro"]}`, version, b.table().Location)
+		b.check(errors.Join(os.WriteFile(old, nil, 0o666), os.Mkdir(filepath.Join(folder, "_trash"), 0o777),
+			os.WriteFile(filepath.Join(folder, "_trash", "_1000-a.json"), []byte(list), 0o666)))
+		err := b.table().emptyTrash(t.Context(), time.Now())
+		if _, missing := os.Stat(old); (missing != nil) != wantGone || (err == nil) != wantGone {
+			t.Errorf("version %d: emptying gives %v, and the file %v", version, err, missing)
+		}
 	}
 }

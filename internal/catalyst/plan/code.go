@@ -23,6 +23,7 @@ type MapPartitions struct {
 
 // PartitionFunc turns the batches of one partition into others. Partitions run concurrently.
 // A batch of the input is valid until the next; one given to emit has no selection, and is not kept.
+// Only the goroutine that runs the function may take its input or emit.
 type PartitionFunc func(ctx context.Context, partition int, input iter.Seq[*vector.Batch], emit func(*vector.Batch) error) error
 
 func (n *MapPartitions) Output() []*expr.Attribute { return n.Columns }
