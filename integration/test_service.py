@@ -73,8 +73,9 @@ class ServiceTest(unittest.TestCase):
 
     def test_sigterm_lets_a_result_finish_and_removes_temporary_tables(self):
         folder = self.enterContext(tempfile.TemporaryDirectory())
+        # The timeout may be reached: PySpark drops a release if any other session has closed.
         server = self.enterContext(
-            servers.kiln(f"--conf=spark.local.dir={folder}", "--stop-timeout=2m")
+            servers.kiln(f"--conf=spark.local.dir={folder}", "--stop-timeout=30s")
         )
         spark = self.enterContext(connect(server.remote))
         spark.range(3).write.saveAsTable("passing")
