@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -137,5 +138,25 @@ func TestEndedSessionIsNotSilentlyReplaced(t *testing.T) {
 		eventually(t, "the session is "+name, func() bool { return c.server.sessions.find(request) == nil })
 		_, err := c.Interrupt(t.Context(), request)
 		c.expect("INVALID_HANDLE.SESSION_CHANGED", err)
+	}
+}
+
+func TestDrainingEndsWhenTheLastResultIsReleased(t *testing.T) {
+	c := start(t, Options{})
+	request := c.request(root(sqlRelation("SELECT 1")))
+	must(drain(c.open(t.Context(), request)))
+	brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if c.server.Drain(brief); brief.Err() == nil {
+		t.Error("it did not wait for the result")
+	}
+	must(c.ReleaseExecute(t.Context(), &pb.ReleaseExecuteRequest{
+		SessionId: c.session, OperationId: request.GetOperationId(),
+		Release: &pb.ReleaseExecuteRequest_ReleaseAll_{ReleaseAll: &pb.ReleaseExecuteRequest_ReleaseAll{}},
+	}))
+	long, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if c.server.Drain(long); long.Err() != nil {
+		t.Error("it waited with no result left")
 	}
 }
