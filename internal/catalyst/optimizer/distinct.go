@@ -106,7 +106,7 @@ func guardedInputs(aggregate *expr.Aggregate) (inputs []expr.Expr) {
 }
 
 func appendColumns(list []expr.Expr, e expr.Expr) []expr.Expr {
-	if _, ok := e.(*expr.Attribute); ok && !slices.ContainsFunc(list, func(other expr.Expr) bool { return expr.Same(e, other) }) {
+	if isColumn(e) && !slices.ContainsFunc(list, func(other expr.Expr) bool { return expr.Same(e, other) }) {
 		return append(list, e)
 	}
 	for _, child := range e.Children() {
